@@ -45,7 +45,8 @@ void opn_stage(opn_pool *pool, const opn_conversion *conversion);
 void *opn_find_own_tensor(const opn_conversion *conversion);
 void *opn_find_own_staged_copy(const opn_conversion *conversion);
 
-void opn_copy(opn_pool *pool, void *target, const void *source, size_t size);
+/* `is_for_device` says that a GPU reads the copy next, which is faster if the CPU's caches do not hold it. */
+void opn_copy(opn_pool *pool, void *target, const void *source, size_t size, bool is_for_device);
 
 /* Copies the frame's samples to `memory`, which has opn_frame_size() bytes, and makes the frame describe the copy. */
 size_t opn_frame_size(const ortpin_frame *frame);

@@ -9,13 +9,14 @@ typedef struct byte_copy {
     uint8_t *target;
     const uint8_t *source;
     size_t size;
+    bool is_streaming;
 } byte_copy;
 
 static void copy_pages(const void *user, size_t first, size_t end)
 {
     const byte_copy *copy = user;
     const size_t start = first * PAGE, size = (end * PAGE < copy->size ? end * PAGE : copy->size) - start;
-    if (copy->size < OPN_STREAMING_SIZE) {
+    if (!copy->is_streaming) {
         memcpy(copy->target + start, copy->source + start, size);
         return;
     }
@@ -24,9 +25,9 @@ static void copy_pages(const void *user, size_t first, size_t end)
     kernels->flush();
 }
 
-void opn_copy(opn_pool *pool, void *target, const void *source, size_t size)
+void opn_copy(opn_pool *pool, void *target, const void *source, size_t size, bool is_for_device)
 {
-    const byte_copy copy = {target, source, size};
+    const byte_copy copy = {target, source, size, is_for_device || size >= OPN_STREAMING_SIZE};
     if (size && target != source)
         opn_pool_run(pool, copy_pages, &copy, (size + PAGE - 1) / PAGE, PAGE);
 }

@@ -7,8 +7,8 @@
 /* A few threads fill the memory's bandwidth. */
 enum { OPN_MAX_HELPERS = 7 };
 
-/* The bytes that take about as long to move as a thread takes to wake. */
-enum { OPN_PIECE_SIZE = 384 * 1024 };
+/* The bytes that take about as long to move as a thread takes to wake, and as a polling one takes to start. */
+enum { OPN_PIECE_SIZE = 384 * 1024, OPN_SMALL_PIECE_SIZE = 96 * 1024 };
 
 /* Starts zeroed, with no threads. */
 typedef struct opn_pool {
@@ -19,10 +19,19 @@ typedef struct opn_pool {
     opn_thread *threads[OPN_MAX_HELPERS];
     int thread_count;
     bool is_stopping;
+
+    int most_polling, polling_count;   /* of its threads */
+    int running_count;                 /* of tasks */
+    double busy_since, last_end;       /* when tasks began to follow each other closely, and when the latest ended */
+    opn_atomic begun_count, end_count; /* of tasks, for threads that poll */
 } opn_pool;
 
 /* Does the items from `first` up to, but not including, `end`. */
 typedef void (*opn_work)(const void *user, size_t first, size_t end);
+
+/* Lets that many threads poll for the next task, which smaller tasks can then be shared with. They only do so while the
+ * pool is *busy*: tasks have kept coming for a while, with pauses of less than half a millisecond. */
+void opn_pool_allow_polling(opn_pool *pool, int thread_count);
 
 /* Starts the threads that are missing for work that moves this many bytes. */
 ortpin_status opn_pool_grow(opn_pool *pool, size_t bytes, ortpin_error *error);

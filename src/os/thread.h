@@ -16,6 +16,7 @@ typedef struct opn_condition {
 } opn_condition;
 
 void opn_lock(opn_mutex *mutex);
+bool opn_try_lock(opn_mutex *mutex);
 void opn_unlock(opn_mutex *mutex);
 
 /* Both waits may wake spuriously. opn_wait_until returns false once opn_now() has passed the deadline. */
@@ -32,6 +33,15 @@ typedef struct opn_atomic {
 long opn_atomic_add(opn_atomic *atomic, long amount);
 long opn_atomic_get(opn_atomic *atomic);
 void opn_atomic_set(opn_atomic *atomic, long value);
+
+/* These two keep a core busy, to save the tens of microseconds that a sleeping thread takes to wake. */
+
+/* Locks the mutex, and sleeps only if that takes more than a moment. */
+void opn_lock_eagerly(opn_mutex *mutex);
+
+/* Releases the mutex until the counter changes or opn_now() passes the deadline. The counter only changes under that
+ * mutex, so after false the caller may sleep without missing a change. */
+bool opn_poll(opn_atomic *counter, opn_mutex *mutex, double deadline);
 
 typedef struct opn_thread opn_thread;
 

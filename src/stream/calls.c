@@ -257,7 +257,7 @@ static ortpin_status await_job(caller *self, ortpin_error *error)
     const double poll_end =
         self->core->runs_are_brief && job->is_for_workers ? fmin(opn_now() + BRIEF_SECONDS, self->deadline) : 0;
     while (poll_end > 0 && job->stage != OPN_JOB_DONE && self->core->runs_are_brief && opn_now() < poll_end)
-        opn_stream_poll(self->core, &self->core->done_count, poll_end);
+        (void)opn_poll(&self->core->done_count, &self->core->lock, poll_end);
     while (job->stage != OPN_JOB_DONE) {
         /* A cancelled job ends quickly, so it need not wait for a worker, which may be held up for long. */
         if (job->stage == OPN_JOB_QUEUED && (job->is_cancelled || !job->is_for_workers))

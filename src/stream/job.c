@@ -132,14 +132,3 @@ ortpin_status opn_name_port(ortpin_status status, const char *role, const opn_po
         opn_error_prepend(error, "%s \"%s\": ", role, port->info.name);
     return status;
 }
-
-void opn_stream_poll(opn_stream_core *stream, opn_atomic *counter, double deadline)
-{
-    const long before = opn_atomic_get(counter);
-    if (!stream->runs_are_brief)
-        return;
-    opn_unlock(&stream->lock);
-    while (opn_atomic_get(counter) == before && opn_now() < deadline)
-        continue;
-    opn_lock(&stream->lock);
-}

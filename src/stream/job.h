@@ -193,10 +193,6 @@ ortpin_status opn_jobs_match_memory(const opn_job *model, ortpin_error *error);
 /* Releases the job's tensors, and forgets its items. */
 void opn_job_clear(opn_job *job);
 
-/* If the stream's runs are brief, releases its lock and polls until the counter changes or `deadline` has passed. The
- * caller must then look at its condition again before it sleeps. */
-void opn_stream_poll(opn_stream_core *stream, opn_atomic *counter, double deadline);
-
 /* Call with the stream's lock held. */
 void opn_job_cancel(opn_job *job);
 

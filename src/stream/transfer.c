@@ -182,7 +182,8 @@ void opn_transfer_inputs(const opn_job *job, opn_slot *slot)
         if (transfer->data && transfer->frame)
             move_images(pool, plan, slot, input);
         else if (transfer->data)
-            opn_copy(pool, transfer->data, job->inputs[input].tensor->data, plan->inputs[input].form.size);
+            opn_copy(pool, transfer->data, job->inputs[input].tensor->data, plan->inputs[input].form.size,
+                     transfer->memory != NULL);
     }
 }
 
@@ -193,7 +194,7 @@ void opn_transfer_outputs(const opn_job *job, const opn_slot *slot)
     for (size_t output = 0; output < plan->output_count; output++) {
         const opn_transfer *transfer = &slot->outputs[output];
         if (transfer->data && !transfer->frame)
-            opn_copy(pool, job->outputs[output].tensor->data, transfer->data, plan->outputs[output].form.size);
+            opn_copy(pool, job->outputs[output].tensor->data, transfer->data, plan->outputs[output].form.size, false);
         else if (transfer->data && transfer->kept.width && transfer->kept.height)
             move_images(pool, plan, slot, plan->input_count + output);
     }

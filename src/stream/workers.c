@@ -112,8 +112,9 @@ static void work(void *argument)
         else
             run_next_tile(job);
         opn_process_allow_exit();
-        if (!find_work(stream)) /* a caller that keeps the stream full submits again at once */
-            opn_stream_poll(stream, &stream->queued_count, opn_now() + POLL_SECONDS);
+        if (stream->runs_are_brief &&
+            !find_work(stream)) /* a caller that keeps the stream full submits again at once */
+            (void)opn_poll(&stream->queued_count, &stream->lock, opn_now() + POLL_SECONDS);
     }
     opn_unlock(&stream->lock);
 }

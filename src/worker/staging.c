@@ -202,7 +202,7 @@ static void copy_part(opn_pool *pool, const opn_staged_plane *plane, size_t offs
     }
     if (copy.count == 1 &&
         (rows == 1 || (plane->y_stride == (int64_t)copy.size && plane->staged_stride == plane->y_stride)))
-        opn_copy(pool, copy.target, copy.source, copy.size * rows);
+        opn_copy(pool, copy.target, copy.source, copy.size * rows, false);
     else
         opn_pool_run(pool, copy_rows, &copy, rows, copy.size * copy.count);
 }

@@ -16,6 +16,8 @@ _Static_assert(sizeof(pthread_cond_t) <= sizeof(opn_condition), "a condition mus
 
 void opn_lock(opn_mutex *mutex) { pthread_mutex_lock((pthread_mutex_t *)mutex); }
 
+bool opn_try_lock(opn_mutex *mutex) { return !pthread_mutex_trylock((pthread_mutex_t *)mutex); }
+
 void opn_unlock(opn_mutex *mutex) { pthread_mutex_unlock((pthread_mutex_t *)mutex); }
 
 void opn_wait(opn_condition *condition, opn_mutex *mutex)

@@ -10,6 +10,8 @@
 
 void opn_lock(opn_mutex *mutex) { AcquireSRWLockExclusive((SRWLOCK *)mutex); }
 
+bool opn_try_lock(opn_mutex *mutex) { return TryAcquireSRWLockExclusive((SRWLOCK *)mutex); }
+
 void opn_unlock(opn_mutex *mutex) { ReleaseSRWLockExclusive((SRWLOCK *)mutex); }
 
 void opn_wait(opn_condition *condition, opn_mutex *mutex)

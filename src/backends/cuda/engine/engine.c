@@ -2,6 +2,7 @@
 #include "backends/cuda/engine/engine.h"
 
 #include "base/memory.h"
+#include "frame/pool.h"
 
 /* A thread that sleeps wakes some tens of microseconds late, which only matters for runs shorter than this. */
 #define SPINNING_SECONDS 0.001
@@ -127,7 +128,10 @@ static ortpin_status open_plan(opn_plan *plan, ortpin_cancel *cancel, ortpin_err
         OPN_TRY(opn_cuda_load_kernel(own->cuda, error));
     for (size_t index = 0; index < plan->slot_count; index++)
         OPN_TRY(open_slot(plan, &plan->slots[index], error));
-    own->has_idle_cores = (size_t)opn_processor_count() > 2 * plan->slot_count;
+    /* Threads may spin on half of the processors: first those of the slots, and then the pool's. */
+    const int processors = opn_processor_count(), slots = (int)plan->slot_count;
+    own->has_idle_cores = processors > 2 * slots;
+    opn_pool_allow_polling(plan->context->pool, opn_most(processors / 2 - slots, 0));
     plan->rotates_slots = !own->waits;
     plan->route = "nothing has run yet";
     return ORTPIN_OK;

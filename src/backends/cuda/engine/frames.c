@@ -274,10 +274,11 @@ static bool is_one_block(const opn_cuda_span *span)
     return span->rows == 1 || (span->pitch == span->width && span->device_pitch == span->width);
 }
 
+/* An input bypasses the CPU's caches at any size, since the GPU reads from those at a fraction of the bus's speed. */
 static void stage_rows(const opn_cuda_span *span, bool is_input, size_t first, size_t end)
 {
     const size_t rows_at_once = is_one_block(span) ? end - first : 1, size = rows_at_once * span->width;
-    const bool streams = is_one_block(span) && span->width * span->rows >= OPN_STREAMING_SIZE;
+    const bool streams = is_input || (is_one_block(span) && span->width * span->rows >= OPN_STREAMING_SIZE);
     for (size_t row = first; row < end; row += rows_at_once) {
         uint8_t *frame = opn_cuda_pointer(span->start + row * span->pitch);
         uint8_t *staging = span->staging + row * span->device_pitch;
