@@ -166,7 +166,7 @@ class Bench:
             )
             results.append(times)
             yield from compare_video(work, times, 1.3)
-            yield compare(work.name, times, "frames", "rgba-replay")
+            yield compare(work.name, times, "frames", "rgba-replay", 0.95)
             yield compare(work.name, times, "tensors", "fixed")
         if len(results) == len(WEBGPU_WORKLOADS):
             means = {mode: geometric_mean(times[mode] for times in results) for mode in results[0] if is_timed(mode)}

@@ -283,6 +283,7 @@ class Runner
         std::vector<double> times;
         prepare();
         run(std::max(frames, warm_up), true);
+        run(2 * frames, false); // a stream finds its fastest way only at full speed
         for (int round = 0; round < rounds; round++) {
             run(depth, false); // the GPU slows down while it waits for the checks
             times.push_back(milliseconds([&] { run(frames, false); }) / frames);

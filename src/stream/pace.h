@@ -7,11 +7,13 @@
 
 #include <stdbool.h>
 
+enum { OPN_PACE_ROUNDS = 6 };
+
 /* Starts zeroed. */
 typedef struct opn_pace {
     int round, frame_count;
-    double last_end, seconds;
-    double least_seconds[2]; /* of a round side by side, and of one in turns */
+    double last_end;
+    double seconds[OPN_PACE_ROUNDS]; /* the even rounds run side by side, and the odd ones in turns */
     bool takes_turns;
 } opn_pace;
 

@@ -24,13 +24,29 @@ int count_turns(opn_pace &pace, double side_by_side, double in_turns, bool is_bu
 
 TEST_SUITE("stream pace")
 {
-    TEST_CASE("turns are kept only if they are faster")
+    TEST_CASE("frames run side by side only if that is faster")
     {
         opn_pace faster{}, equal{};
-        count_turns(faster, 0.002, 0.0017);
-        CHECK(faster.takes_turns);
-        CHECK(count_turns(equal, 0.002, 0.002) < 30);
-        CHECK(!equal.takes_turns);
+        CHECK(count_turns(faster, 0.0017, 0.002) < 50);
+        CHECK(!faster.takes_turns);
+        count_turns(equal, 0.002, 0.002);
+        CHECK(equal.takes_turns);
+    }
+
+    TEST_CASE("one frame that is far too short or too long does not decide")
+    {
+        for (const bool are_turns_faster : {false, true})
+            for (const double odd_time : {0.0, 0.05})
+                for (int odd_frame = 0; odd_frame < 100; odd_frame++) {
+                    opn_pace pace{};
+                    double now = 1;
+                    for (int frame = 0; frame < 200; frame++) {
+                        const double usual_time = pace.takes_turns == are_turns_faster ? 0.0019 : 0.002;
+                        opn_pace_add_frame(&pace, now += frame == odd_frame ? odd_time : usual_time, true);
+                    }
+                    CAPTURE(odd_frame);
+                    CHECK(pace.takes_turns == are_turns_faster);
+                }
     }
 
     TEST_CASE("turns are not tried on slow frames, nor while the caller sets the pace")
