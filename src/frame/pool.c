@@ -1,7 +1,7 @@
 #include "frame/pool.h"
 
-#define POLL_SECONDS 0.0005
-#define BUSY_SECONDS 0.002 /* without a longer pause than POLL_SECONDS */
+#define POLL_SECONDS 0.001
+#define BUSY_SECONDS 0.004 /* without a longer pause than POLL_SECONDS */
 
 /* It lives on the stack of the thread that asked, and is listed while some items are unclaimed. */
 typedef struct opn_task {
@@ -23,6 +23,15 @@ static opn_task **find_link(opn_pool *pool, const opn_task *task)
 static bool is_busy(const opn_pool *pool, double now)
 {
     return pool->most_polling && now - pool->busy_since > BUSY_SECONDS;
+}
+
+/* The threads worth giving a part of that many bytes. Only those that may poll are worth a small piece. */
+static size_t count_helpers(const opn_pool *pool, size_t bytes, bool may_poll)
+{
+    const size_t large_pieces = bytes / OPN_PIECE_SIZE, small_pieces = may_poll ? bytes / OPN_SMALL_PIECE_SIZE : 0;
+    const size_t polled = small_pieces < pool->most_polling + 1 ? small_pieces : pool->most_polling + 1;
+    const size_t pieces = large_pieces > polled ? large_pieces : polled;
+    return pieces ? pieces - 1 : 0;
 }
 
 /* The lock is held before and after. */
@@ -68,52 +77,50 @@ static void help(void *argument)
     opn_unlock(&pool->lock);
 }
 
-void opn_pool_allow_polling(opn_pool *pool, int thread_count)
+/* Up to the most that the processors allow. The lock is held. */
+static ortpin_status start_threads(opn_pool *pool, size_t wanted, ortpin_error *error)
 {
-    opn_lock(&pool->lock);
-    pool->most_polling = thread_count;
-    opn_unlock(&pool->lock);
+    for (; (size_t)pool->thread_count < wanted && pool->thread_count < OPN_MAX_HELPERS &&
+           pool->thread_count + 1 < opn_processor_count();
+         pool->thread_count++)
+        OPN_TRY(opn_thread_start("ortpin-pixels", OPN_PRIORITY_NORMAL, help, pool, &pool->threads[pool->thread_count],
+                                 error));
+    return ORTPIN_OK;
 }
 
 ortpin_status opn_pool_grow(opn_pool *pool, size_t bytes, ortpin_error *error)
 {
-    if (bytes / OPN_SMALL_PIECE_SIZE < 2)
-        return ORTPIN_OK;
-    int wanted = opn_processor_count() - 1;
-    wanted = wanted > OPN_MAX_HELPERS ? OPN_MAX_HELPERS : wanted;
-    ortpin_status status = ORTPIN_OK;
     opn_lock(&pool->lock);
-    while (!status && pool->thread_count < wanted &&
-           (size_t)pool->thread_count + 1 <
-               bytes / (pool->thread_count < pool->most_polling ? OPN_SMALL_PIECE_SIZE : OPN_PIECE_SIZE)) {
-        status = opn_thread_start("ortpin-pixels", OPN_PRIORITY_NORMAL, help, pool, &pool->threads[pool->thread_count],
-                                  error);
-        pool->thread_count += !status;
-    }
+    pool->most_bytes = bytes > pool->most_bytes ? bytes : pool->most_bytes;
+    const ortpin_status status = start_threads(pool, count_helpers(pool, bytes, true), error);
     opn_unlock(&pool->lock);
     return status;
 }
 
-/* Lists the task, and wakes a thread for each further piece that no polling thread will take. */
+void opn_pool_allow_polling(opn_pool *pool, int thread_count)
+{
+    opn_lock(&pool->lock);
+    pool->most_polling = (size_t)thread_count;
+    (void)start_threads(pool, count_helpers(pool, pool->most_bytes, true), NULL); /* fewer will do */
+    opn_unlock(&pool->lock);
+}
+
+/* Lists the task, and wakes the threads that it needs besides those that poll. */
 static void begin_task(opn_pool *pool, opn_task *task, size_t item_size)
 {
     const double now = opn_now();
     if (!pool->running_count++ && now - pool->last_end > POLL_SECONDS)
         pool->busy_since = now;
     task->is_polled = is_busy(pool, now);
-    task->piece = ((task->is_polled ? OPN_SMALL_PIECE_SIZE : OPN_PIECE_SIZE) + item_size - 1) / item_size;
-    const size_t pieces = task->count / task->piece;
-    if (pieces < 2)
-        task->piece = task->count;
+    const size_t helpers = count_helpers(pool, task->count * item_size, task->is_polled);
+    const size_t piece_size = task->is_polled ? OPN_SMALL_PIECE_SIZE : OPN_PIECE_SIZE;
+    task->piece = helpers ? (piece_size + item_size - 1) / item_size : task->count;
     *find_link(pool, NULL) = task;
     opn_atomic_add(&pool->begun_count, 1);
-    /* A thread that may not poll is only worth waking for a large piece. */
-    const size_t large_pieces = task->count * item_size / OPN_PIECE_SIZE, pollers = (size_t)pool->most_polling + 1;
-    const size_t most = large_pieces > pollers ? large_pieces : pollers, sharers = pieces < most ? pieces : most;
-    if (sharers > (size_t)pool->thread_count)
+    if (helpers >= (size_t)pool->thread_count)
         opn_wake_all(&pool->has_work);
     else
-        for (size_t awake = 1 + (size_t)pool->polling_count; awake < sharers; awake++)
+        for (size_t awake = pool->polling_count; awake < helpers; awake++)
             opn_wake_one(&pool->has_work);
 }
 

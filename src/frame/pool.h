@@ -20,17 +20,18 @@ typedef struct opn_pool {
     int thread_count;
     bool is_stopping;
 
-    int most_polling, polling_count;   /* of its threads */
-    int running_count;                 /* of tasks */
-    double busy_since, last_end;       /* when tasks began to follow each other closely, and when the latest ended */
-    opn_atomic begun_count, end_count; /* of tasks, for threads that poll */
+    size_t most_bytes;                  /* that it has grown for */
+    size_t most_polling, polling_count; /* of its threads */
+    int running_count;                  /* of tasks */
+    double busy_since, last_end;        /* when tasks began to follow each other closely, and when the latest ended */
+    opn_atomic begun_count, end_count;  /* of tasks, for threads that poll */
 } opn_pool;
 
 /* Does the items from `first` up to, but not including, `end`. */
 typedef void (*opn_work)(const void *user, size_t first, size_t end);
 
 /* Lets that many threads poll for the next task, which smaller tasks can then be shared with. They only do so while the
- * pool is *busy*: tasks have kept coming for a while, with pauses of less than half a millisecond. */
+ * pool is *busy*: tasks have kept coming for a while, with pauses of less than a millisecond. */
 void opn_pool_allow_polling(opn_pool *pool, int thread_count);
 
 /* Starts the threads that are missing for work that moves this many bytes. */

@@ -128,10 +128,7 @@ static ortpin_status open_plan(opn_plan *plan, ortpin_cancel *cancel, ortpin_err
         OPN_TRY(opn_cuda_load_kernel(own->cuda, error));
     for (size_t index = 0; index < plan->slot_count; index++)
         OPN_TRY(open_slot(plan, &plan->slots[index], error));
-    /* Threads may spin on half of the processors: first those of the slots, and then the pool's. */
-    const int processors = opn_processor_count(), slots = (int)plan->slot_count;
-    own->has_idle_cores = processors > 2 * slots;
-    opn_pool_allow_polling(plan->context->pool, opn_most(processors / 2 - slots, 0));
+    own->has_idle_cores = (size_t)opn_processor_count() > 2 * plan->slot_count;
     plan->rotates_slots = !own->waits;
     plan->route = "nothing has run yet";
     return ORTPIN_OK;
@@ -225,13 +222,28 @@ static bool is_profiling(ortpin_session *session)
     return result;
 }
 
+static bool is_brief(const opn_cuda_plan *own, const opn_cuda_lane *lane)
+{
+    return own->has_idle_cores && lane->graph && own->run_seconds < SPINNING_SECONDS;
+}
+
+/* Threads may spin on half of the processors: those of the slots, and then the pool's. */
+static ortpin_status open_lanes(opn_plan *plan, opn_slot *slot, ortpin_error *error)
+{
+    const opn_cuda_plan *own = plan->state;
+    OPN_TRY(opn_cuda_open_lanes(plan, slot, error));
+    const int count = is_brief(own, own->lanes[0]) ? opn_processor_count() / 2 - (int)plan->slot_count : 0;
+    opn_pool_allow_polling(plan->context->pool, count);
+    return ORTPIN_OK;
+}
+
 static ortpin_status use_lane(opn_cuda_lane *lane, opn_slot *slot, bool is_shared, ortpin_error *error)
 {
     const opn_cuda_plan *own = lane->plan->state;
     const opn_cuda_queue queue = ((opn_cuda_slot *)slot->state)->queue;
     const bool is_profiled = is_profiling(lane->plan->context->session);
     slot->route = describe_route(own, lane, is_profiled);
-    slot->is_brief = own->has_idle_cores && lane->graph && own->run_seconds < SPINNING_SECONDS;
+    slot->is_brief = is_brief(own, lane);
     if (is_shared)
         OPN_TRY(opn_cuda_await(own->cuda, queue, lane->is_free, error));
     OPN_TRY(opn_cuda_lane_fill(lane, slot, error));
@@ -244,8 +256,7 @@ static ortpin_status queue_compute(opn_plan *plan, opn_slot *slot, ortpin_error 
     opn_cuda_plan *own = plan->state;
     if (!opn_atomic_get(&own->lane_count)) {
         opn_lock(&own->lock);
-        const ortpin_status status =
-            opn_atomic_get(&own->lane_count) ? ORTPIN_OK : opn_cuda_open_lanes(plan, slot, error);
+        const ortpin_status status = opn_atomic_get(&own->lane_count) ? ORTPIN_OK : open_lanes(plan, slot, error);
         opn_unlock(&own->lock);
         OPN_TRY(status);
     }
