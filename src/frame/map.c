@@ -44,6 +44,11 @@ static bool is_worth_packing(const opn_pixel_map *map)
     return used > 1 || !(map->resamplers[0].taps[OPN_X] || map->resamplers[0].taps[OPN_Y]);
 }
 
+static uint32_t get_pitch(const opn_pixel_map *map, const opn_plane *plane)
+{
+    return (plane->step * (uint32_t)map->window_sizes[plane->grid][OPN_X] + 3) / 4 * 4;
+}
+
 static void lay_out_staged_copy(const ortpin_frame *frame, opn_pixel_map *map)
 {
     opn_packing packing;
@@ -60,10 +65,22 @@ static void lay_out_staged_copy(const ortpin_frame *frame, opn_pixel_map *map)
             plane->component = index < frame->channel_count ? packing.components[index] : packing.alpha;
         plane->offset = (uint32_t)(map->is_packed ? (uint64_t)plane->component : size);
         plane->step = map->is_packed ? 4 : (uint32_t)opn_sample_size(plane->type);
-        plane->pitch = (plane->step * (uint32_t)map->window_sizes[plane->grid][OPN_X] + 3) / 4 * 4;
+        plane->pitch = get_pitch(map, plane);
         size = (map->is_packed ? 0 : size) + (uint64_t)plane->pitch * (uint64_t)map->window_sizes[plane->grid][OPN_Y];
     }
     map->staged_size = size <= LARGEST_STAGED_SIZE ? (uint32_t)size : 0;
+}
+
+void opn_map_stage_one_plane(opn_pixel_map *map)
+{
+    map->is_packed = false;
+    map->has_one_plane = true;
+    for (opn_plane *plane = map->planes; plane < map->planes + map->plane_count; plane++) {
+        plane->offset = 0;
+        plane->step = 1;
+        plane->pitch = get_pitch(map, plane);
+    }
+    map->staged_size = map->planes[0].pitch * (uint32_t)map->window_sizes[OPN_GRID_FULL][OPN_Y];
 }
 
 void opn_map_input(const opn_placed_frame *input, opn_pixel_map *map)

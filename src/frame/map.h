@@ -139,6 +139,7 @@ typedef struct opn_pixel_map {
      * Otherwise the planes follow one another, and each row begins at a multiple of 4 bytes. The size is a multiple of
      * 4, or zero if the frame cannot be staged: it is a texture, has more than four channels, or is too large. */
     bool is_packed;
+    bool has_one_plane; /* see opn_map_stage_one_plane */
     uint32_t staged_size;
 
     int32_t resampler_count;
@@ -184,6 +185,10 @@ void opn_map_input(const opn_placed_frame *input, opn_pixel_map *map);
 
 /* `source` is the first input frame, or NULL. */
 void opn_map_output(const opn_placed_frame *output, const opn_placed_frame *source, opn_pixel_map *map);
+
+/* For a packed output whose channels all have one formula: makes the staged copy a single plane of bytes, which every
+ * plane of the frame gets. That includes an alpha, which must then be written by other means. */
+void opn_map_stage_one_plane(opn_pixel_map *map);
 
 /* The margin that the source needs, so that its window holds all that the output's alpha and chroma read of it. */
 int32_t opn_map_get_source_margin(const opn_placed_frame *output, const opn_placed_frame *source);

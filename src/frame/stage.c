@@ -6,7 +6,7 @@
 typedef struct staging {
     const opn_conversion *conversion;
     const opn_kernels *kernels;
-    opn_packing packing; /* with no `pixel_size` unless the frame's pixels are those of the staged copy */
+    opn_packing packing; /* with no `pixel_size` unless the frame's pixels have the bytes that the map says */
     bool is_streaming;
     int32_t plane;
     opn_rectangle area; /* the samples to move, in the frame's coordinates */
@@ -117,10 +117,25 @@ static void fill_plane_row(const staging *job, opn_chunk row)
     }
 }
 
+/* Gives each byte of a pixel the staged copy's one sample. */
+static void spread_row(const staging *job, opn_chunk row)
+{
+    const uint8_t *samples = find_staged(job, 0, row.x, row.y).data;
+    for (int32_t done = 0; done < row.count; done += OPN_CHUNK) {
+        uint32_t pixels[OPN_CHUNK];
+        const int32_t count = opn_least(OPN_CHUNK, row.count - done);
+        for (int32_t index = 0; index < count; index++)
+            pixels[index] = samples[done + index] * 0x01010101U;
+        opn_packing_write(&job->packing, job->kernels, (opn_chunk){row.x + done, row.y, count}, pixels);
+    }
+}
+
 static void drain_row(const staging *job, opn_chunk row)
 {
     const opn_packing *packing = &job->packing;
-    if (packing->pixel_size == 4 && packing->mask == UINT32_MAX) {
+    if (packing->pixel_size && job->conversion->map->has_one_plane) {
+        spread_row(job, row);
+    } else if (packing->pixel_size == 4 && packing->mask == UINT32_MAX) {
         copy_bytes(job, opn_packing_at(packing, row.x, row.y), find_staged_pixels(job, row.x, row.y),
                    4 * (size_t)row.count);
     } else if (packing->pixel_size) {
@@ -149,7 +164,7 @@ static opn_packing find_packing(const opn_conversion *conversion)
 {
     const opn_pixel_map *map = conversion->map;
     opn_packing packing = {0};
-    bool is_same = map->is_packed && opn_frame_get_packing(conversion->frame, &packing);
+    bool is_same = (map->is_packed || map->has_one_plane) && opn_frame_get_packing(conversion->frame, &packing);
     for (int32_t index = 0; is_same && index < map->plane_count; index++)
         is_same =
             map->planes[index].component == (index < map->plane_count - 1 ? packing.components[index] : packing.alpha);
@@ -167,7 +182,8 @@ void opn_stage(opn_pool *pool, const opn_conversion *conversion)
                                   : conversion->geometry->windows[plane->grid];
         if (!plane->type || !job.area.width)
             continue;
-        opn_pool_run(pool, move_rows, &job, (size_t)job.area.height, plane->step * (size_t)job.area.width);
+        opn_pool_run(pool, move_rows, &job, (size_t)job.area.height,
+                     (moves_pixels ? 4 : plane->step) * (size_t)job.area.width);
         if (moves_pixels)
             break;
     }
@@ -185,7 +201,7 @@ static bool window_is_frame(const opn_conversion *conversion)
 void *opn_find_own_staged_copy(const opn_conversion *conversion)
 {
     const opn_packing packing = find_packing(conversion);
-    const bool is_tight = packing.pixel_size == 4 && !packing.lacks_last_byte &&
+    const bool is_tight = conversion->map->is_packed && packing.pixel_size == 4 && !packing.lacks_last_byte &&
                           packing.stride == 4 * (int64_t)conversion->frame->width && (uintptr_t)packing.pixels % 4 == 0;
     return is_tight && window_is_frame(conversion) && (!conversion->map->is_output || packing.mask == UINT32_MAX)
                ? packing.pixels

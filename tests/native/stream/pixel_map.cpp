@@ -194,6 +194,31 @@ TEST_SUITE("pixel map [providers] [worker]")
         }
     }
 
+    TEST_CASE("a grey result fills each channel of 8-bit pixels, and leaves alpha and spare bytes right")
+    {
+        const Session session = open_model("stream_double");
+        const struct {
+            const char *from, *to; // with no `to`, the frame is changed in place
+            int width, tile_width;
+        } cases[] = {{"RGBA", "BGRA", 7, 0},    {"RGB", "ARGB", 8, 0}, {"ARGB", "XRGB", 9, 0}, {"RGBA", "BGR", 2051, 0},
+                     {"BGRA", nullptr, 30, 11}, {"YA", "YA", 5, 0},    {"Y", "Y", 6, 0}};
+        for (const auto &[from, to, width, tile_width] : cases) {
+            INFO(std::string(from), " to ", std::string(to ? to : "itself"));
+            Random random = seeded();
+            const auto options = tiles_of(tile_width, 0);
+            const Stream stream = open_stream(session, &options);
+            for (int run = 0; run < 3; run++) {
+                Picture input = plain_picture(random, width, 3, from);
+                Picture before = to ? plain_picture(random, width, 3, to) : input.copy();
+                if (input.frame.channel_count == 3)
+                    input.frame.color = before.frame.color = ORTPIN_COLOR_LUMA;
+                const Picture after = before.copy();
+                REQUIRE_OK(ortpin_stream_run_frame(stream, to ? &input.frame : &after.frame, &after.frame, &error));
+                CHECK(find_fault(before, after, doubled(model_input(input.frame)), &input.frame, 2e-5) == "");
+            }
+        }
+    }
+
     TEST_CASE("a model may take and give uint8")
     {
         if (is_on_stand_in())

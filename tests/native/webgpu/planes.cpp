@@ -105,6 +105,26 @@ TEST_SUITE("webgpu planes [gpu]")
         CHECK(contains(gpu.log, "leaves"));
     }
 
+    TEST_CASE("a grey result crosses the bus as one byte for each pixel")
+    {
+        constexpr int side = 64, area = side * side;
+        const LoggedDevice gpu;
+        Random random = seeded();
+        const Stream stream = gpu.open(model("stream_double"));
+        const Floats values({1, 1, side, side}, 0.1F);
+        Picture frame = plain_picture(random, side, side);
+        frame.frame.color = ORTPIN_COLOR_LUMA;
+        frame.frame.layout = ORTPIN_LAYOUT_NCHW;
+        const ortpin_item input = values.item(), output = frame.item();
+        REQUIRE_OK(ortpin_stream_prepare(stream, &input, 1, &output, 1, nullptr, &error));
+        REQUIRE_OK(ortpin_stream_run(stream, &input, 1, &output, 1, nullptr, &error));
+        CHECK(contains(get_route(stream), "converted on the GPU, and go through replayed"));
+        CHECK(std::count(frame.bytes.begin(), frame.bytes.end(), 51) == 3 * area);
+        // Three slots and the replay each have the input's floats and the output's bytes. One more tensor has its
+        // floats.
+        CHECK(info_of(stream).device_memory == 4 * (4 * area + area) + 4 * area);
+    }
+
     TEST_CASE("the CPU resizes a frame, so that only the model's values cross the bus")
     {
         const LoggedDevice gpu;

@@ -84,6 +84,11 @@ static int32_t count_distinct_formulas(const opn_pixel_map *map)
     return are_equal ? 1 : count_channel_formulas(map);
 }
 
+bool opn_pixels_are_grey(const opn_pixel_map *map)
+{
+    return map->is_output && map->is_packed && map->tensor.depth == 1 && count_distinct_formulas(map) == 1;
+}
+
 static formula_table tabulate(const opn_pixel_map *map)
 {
     formula_table table = {count_distinct_formulas(map)};

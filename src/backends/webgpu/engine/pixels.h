@@ -8,6 +8,9 @@
 /* Whether the nodes can run a port's map, apart from an output's alpha that comes from the source. */
 bool opn_pixels_can_translate(const opn_plan_port *port);
 
+/* Whether the map is of an output of packed pixels whose channels are all the same. */
+bool opn_pixels_are_grey(const opn_pixel_map *map);
+
 /* For an output whose map has `copies_alpha`: whether the nodes can take that alpha from the source. */
 bool opn_pixels_can_copy_alpha(const opn_plan_port *output, const opn_plan_port *source);
 

@@ -102,6 +102,8 @@ static opn_label add_values(opn_graph *graph, const opn_pixel_nodes *conversion)
     const opn_pixel_map *map = &conversion->port->map;
     float lows[WORD_BYTES] = {0}, highs[WORD_BYTES] = {0};
     for (const opn_operand *operand = map->operands; operand < map->operands + map->operand_count; operand++) {
+        if (map->resamplers[operand->resampler].origin != OPN_FROM_TENSOR)
+            continue;
         lows[operand->index] = operand->low;
         highs[operand->index] = operand->high;
     }
@@ -125,7 +127,8 @@ static void add_plane(opn_chain *self, int32_t index)
     for (int32_t term = 0; term < formula->term_count; term++)
         weights[map->operands[formula->operands[term]].index] = formula->weights[term];
     opn_chain_apply_floats(self, "Mul", weights, map->tensor.depth);
-    opn_chain_sum_channels(self);
+    if (map->tensor.depth > 1)
+        opn_chain_sum_channels(self);
     opn_chain_reshape(self, (const int64_t[]){port->height, port->width}, 2);
     opn_chain_resample(self, resampler, OPN_Y, port->height);
     opn_chain_resample(self, resampler, OPN_X, port->width);
@@ -150,7 +153,7 @@ void opn_planes_add_packing(opn_graph *graph, const opn_pixel_nodes *conversion)
     const opn_label values = add_values(graph, conversion);
     opn_chain all = opn_chain_begin(graph, conversion, "plane", 0, values.text);
     add_plane(&all, 0);
-    for (int32_t index = 1; index < map->plane_count; index++) {
+    for (int32_t index = 1; !map->has_one_plane && index < map->plane_count; index++) {
         if (!map->planes[index].type)
             continue;
         opn_chain plane = opn_chain_begin(graph, conversion, "plane", index, values.text);

@@ -44,22 +44,26 @@ static ortpin_status set_up_pixels(opn_plan *plan, opn_webgpu_port *own, opn_pla
                                    ortpin_error *error)
 {
     opn_webgpu_plan *state = plan->state;
+    const bool is_slow = state->device->info.kind == ORTPIN_KIND_SOFTWARE &&
+                         (int64_t)port->width * port->height > MOST_PIXELS_IN_SOFTWARE;
+    const bool converts = !is_slow && opn_pixels_can_translate(port);
+    /* A download costs more for each byte than the CPU takes to repeat a sample and add the alpha. */
+    if (converts && opn_pixels_are_grey(&port->map))
+        opn_map_stage_one_plane(&port->map);
     own->conversion.pixels = opn_arena_format(&state->arena, "ortpin/pixels%zu", state->count);
-    own->conversion.source = is_input ? NULL : find_alpha_source(state, port);
+    own->conversion.source = is_input || port->map.has_one_plane ? NULL : find_alpha_source(state, port);
     own->form = opn_pixels_get_form(&own->conversion);
     OPN_TRY(opn_arena_check(&state->arena, error));
-    bool is_slow = state->device->info.kind == ORTPIN_KIND_SOFTWARE &&
-                   (int64_t)port->width * port->height > MOST_PIXELS_IN_SOFTWARE;
-    ortpin_status status = is_slow || !opn_pixels_can_translate(port)
-                               ? ORTPIN_ERROR_UNSUPPORTED
-                               : open_converter(state->device, own, is_input, error);
+    const ortpin_status status =
+        converts ? open_converter(state->device, own, is_input, error) : ORTPIN_ERROR_UNSUPPORTED;
     if (status == ORTPIN_ERROR_UNSUPPORTED) {
         opn_error_clear(error);
         port->carrier = OPN_CARRY_VALUES;
         own->form = port->form;
         return ORTPIN_OK;
     }
-    port->cpu_writes_alpha = port->map.copies_alpha && !own->conversion.source;
+    port->cpu_writes_alpha = port->map.has_one_plane ? port->map.planes[port->map.plane_count - 1].type != 0
+                                                     : port->map.copies_alpha && !own->conversion.source;
     if (port->cpu_writes_alpha)
         opn_log(state->session->runtime, ORTPIN_LOG_INFO, "The stream leaves the alpha of output \"%s\" to the CPU.",
                 state->session->ports.outputs[own->position].info.name);
