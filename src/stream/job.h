@@ -5,6 +5,7 @@
 #include "frame/pool.h"
 #include "stream/engine.h"
 #include "stream/tiling.h"
+#include "stream/turns.h"
 
 enum { OPN_MAX_DEPTH = 64, OPN_MAX_BATCH = 4096 };
 
@@ -27,6 +28,7 @@ typedef struct opn_stream_core {
     size_t job_count;
 
     opn_pool pool;
+    opn_turns turns;
     opn_mutex measure_lock;                             /* held during each tile of a stream that measures */
     opn_atomic seam_warnings, ambiguous_scale_warnings; /* each warning is logged only once */
 
@@ -34,7 +36,6 @@ typedef struct opn_stream_core {
     opn_condition changed; /* signals every change to what `lock` guards */
     const char *route;
     bool runs_are_brief;
-    bool takes_turns;                    /* the workers run one ticket at a time */
     opn_atomic queued_count, done_count; /* of jobs, for threads that poll without the lock */
 } opn_stream_core;
 

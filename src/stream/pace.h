@@ -1,4 +1,4 @@
-/* Finds out whether a plan's tickets run faster side by side, or in turns on one thread.
+/* Finds out whether the engine runs a plan's tickets faster side by side, or in turns on the thread of turns.h.
  *
  * Where a frame's time goes mostly to a driver that has one lock, more threads only add hand-overs. That depends on the
  * machine, so it is measured on the caller's own frames, while the caller keeps the stream busy. */

@@ -134,7 +134,7 @@ typedef struct opn_plan {
     size_t slot_count;      /* it starts as the stream's depth, and may be lowered */
     bool borrows_frames;    /* `data` may be a frame's own memory, and then `tensor` is NULL */
     bool rotates_slots;     /* `finish` leaves work running, so runs take the slots in turn */
-    bool may_take_turns;    /* its tickets may be faster on one thread: see pace.h */
+    bool may_take_turns;    /* its steps may be faster on one thread: see pace.h */
     const char *route;      /* static, for ortpin_stream_info */
     uint64_t device_memory; /* the bytes of the plan's own buffers */
     void *state;

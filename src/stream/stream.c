@@ -205,6 +205,7 @@ void opn_api_stream_release(ortpin_stream *stream)
         return;
     opn_stream_end_calls(stream);
     opn_workers_stop(&stream->workers);
+    opn_turns_stop(&stream->core.turns);
     opn_pool_stop(&stream->core.pool);
     opn_device_detach(stream->core.context.device, &stream->dependent);
     opn_jobs_close(&stream->core);

@@ -10,7 +10,23 @@ typedef struct tile_run {
     opn_slot *slot;
     double *seconds;
     double phase_start;
+    bool takes_turn;
 } tile_run;
+
+/* Whether the plan's pace applies to the job. This and the next are called with the stream's lock held. */
+static bool is_paced(const opn_job *job)
+{
+    return job->plan->may_take_turns && job->has_ticket && job->tile_count == 1;
+}
+
+static bool has_other_tickets(const opn_job *job)
+{
+    const opn_stream_core *stream = job->stream;
+    for (const opn_job *other = stream->jobs; other < stream->jobs + stream->job_count; other++)
+        if (other != job && other->has_ticket && (other->stage == OPN_JOB_QUEUED || other->stage == OPN_JOB_RUNNING))
+            return true;
+    return false;
+}
 
 static ortpin_status take_slot(tile_run *run, ortpin_error *error)
 {
@@ -30,6 +46,7 @@ static ortpin_status take_slot(tile_run *run, ortpin_error *error)
             opn_wait(&stream->changed, &stream->lock);
         }
     }
+    run->takes_turn = is_paced(run->job) && plan->pace.takes_turns && has_other_tickets(run->job);
     opn_unlock(&stream->lock);
     return run->slot ? ORTPIN_OK : OPN_CANCELLED(error);
 }
@@ -96,6 +113,24 @@ static ortpin_status run_phases(tile_run *run, bool advances_state, ortpin_error
     return call_engine(run, engine->download, error);
 }
 
+/* The engine's part of a tile. */
+typedef struct engine_run {
+    tile_run *tile;
+    bool advances_state;
+    ortpin_status status;
+    ortpin_error *error;
+} engine_run;
+
+static void run_engine(void *argument)
+{
+    engine_run *run = argument;
+    const ortpin_status status = run_phases(run->tile, run->advances_state, run->error);
+    ortpin_error later;
+    const ortpin_status finished =
+        call_engine(run->tile, run->tile->job->plan->engine->finish, status ? &later : run->error);
+    run->status = status ? status : finished;
+}
+
 static ortpin_status run_in_slot(tile_run *run, ortpin_error *error)
 {
     opn_job *job = run->job;
@@ -107,10 +142,12 @@ static ortpin_status run_in_slot(tile_run *run, ortpin_error *error)
     for (size_t port = 0; port < opn_stream_port_count(job->stream); port++)
         place_frames(run, port);
     opn_transfer_inputs(job, run->slot);
-    const ortpin_status status = run_phases(run, advances_early, error);
-    ortpin_error later;
-    const ortpin_status finished = call_engine(run, job->plan->engine->finish, status ? &later : error);
-    OPN_TRY(opn_device_verify(job->stream->context.device, status ? status : finished, error));
+    engine_run part = {run, advances_early, .error = error};
+    if (run->takes_turn)
+        opn_turns_run(&job->stream->turns, run_engine, &part);
+    else
+        run_engine(&part);
+    OPN_TRY(opn_device_verify(job->stream->context.device, part.status, error));
     opn_transfer_outputs(job, run->slot);
     end_phase(run, OPN_DOWNLOAD);
     return advances && !advances_early ? opn_state_advance(job, run->slot, error) : ORTPIN_OK;
@@ -130,6 +167,8 @@ static ortpin_status run_tile(tile_run *run, ortpin_error *error)
     opn_lock(&stream->lock);
     stream->route = run->slot->route ? run->slot->route : run->job->plan->route;
     stream->runs_are_brief = run->slot->is_brief;
+    if (is_paced(run->job))
+        opn_pace_add_frame(&run->job->plan->pace, opn_now(), has_other_tickets(run->job));
     run->slot->is_taken = false;
     opn_wake_all(&stream->changed);
     opn_unlock(&stream->lock);

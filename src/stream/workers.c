@@ -10,27 +10,6 @@ static bool has_tile_left(const opn_job *job)
     return job->tiles_begun < job->tile_count && !job->error.status && !job->is_cancelled;
 }
 
-/* Of those that the workers run. A cancelled one may be run by its waiter, which would wake no worker at its end. */
-static size_t count_tickets(const opn_stream_core *stream, opn_job_stage stage)
-{
-    size_t count = 0;
-    for (const opn_job *job = stream->jobs; job < stream->jobs + stream->job_count; job++)
-        count += job->stage == stage && job->has_ticket && !job->is_cancelled;
-    return count;
-}
-
-static void update_pace(opn_workers *workers, const opn_job *job)
-{
-    opn_stream_core *stream = workers->stream;
-    const bool is_paced = job->plan->may_take_turns && job->tile_count == 1, took_turns = stream->takes_turns;
-    if (is_paced && job->has_ticket)
-        opn_pace_add_frame(&job->plan->pace, opn_now(),
-                           count_tickets(stream, OPN_JOB_QUEUED) + count_tickets(stream, OPN_JOB_RUNNING) > 1);
-    stream->takes_turns = is_paced && job->plan->pace.takes_turns;
-    if (took_turns && !stream->takes_turns)
-        opn_wake_all(&workers->has_work);
-}
-
 static void run_next_tile(opn_job *job)
 {
     opn_stream_core *stream = job->stream;
@@ -84,11 +63,9 @@ void opn_workers_run_job(opn_workers *workers, opn_job *job)
 static opn_job *find_work(const opn_stream_core *stream)
 {
     opn_job *found = NULL;
-    const bool is_turn_taken = stream->takes_turns && count_tickets(stream, OPN_JOB_RUNNING);
     for (opn_job *job = stream->jobs; job < stream->jobs + stream->job_count; job++) {
         const bool wants_help = has_tile_left(job) && job->tiles_begun - job->tiles_ended < job->plan->slot_count;
-        const bool may_begin =
-            job->stage == OPN_JOB_QUEUED && job->is_for_workers && !(is_turn_taken && job->has_ticket);
+        const bool may_begin = job->stage == OPN_JOB_QUEUED && job->is_for_workers;
         if ((may_begin || wants_help) && (!found || job->ticket < found->ticket))
             found = job;
     }
@@ -150,7 +127,6 @@ ortpin_status opn_workers_run_tiles(opn_workers *workers, opn_job *job, ortpin_e
     const ortpin_status status = job->error.status   ? opn_error_copy(error, &job->error)
                                  : job->is_cancelled ? OPN_CANCELLED(error)
                                                      : ORTPIN_OK;
-    update_pace(workers, job);
     job->tile_count = job->tiles_begun = job->tiles_ended = 0;
     opn_error_clear(&job->error);
     opn_unlock(&stream->lock);

@@ -93,6 +93,25 @@ TEST_SUITE("stream flow [providers] [threads] [worker] [windows-worker]")
         CHECK(info_of(stream).frame_count == 96);
     }
 
+    TEST_CASE("each ticket gets its own result while the stream is kept full, and tries its ways of running them")
+    {
+        const Stream stream = open_stream(open_model("stream_double"));
+        const std::vector<int64_t> shape = {1, 3, 2, 5};
+        Floats inputs[] = {Floats(shape), Floats(shape), Floats(shape)};
+        const Floats outputs[] = {Floats(shape), Floats(shape), Floats(shape)};
+        ortpin_ticket tickets[3] = {};
+        for (int frame = 0; frame < 153; frame++) {
+            if (frame >= 3) {
+                REQUIRE_OK(ortpin_stream_wait(stream, tickets[frame % 3], ORTPIN_FOREVER, nullptr, &error));
+                CHECK(outputs[frame % 3].are_all(float(2 * (frame - 3))));
+            }
+            std::fill(inputs[frame % 3].values.begin(), inputs[frame % 3].values.end(), float(frame));
+            tickets[frame % 3] = submit(stream, inputs[frame % 3].item(), outputs[frame % 3].item());
+        }
+        for (const ortpin_ticket ticket : tickets)
+            REQUIRE_OK(ortpin_stream_wait(stream, ticket, ORTPIN_FOREVER, nullptr, &error));
+    }
+
     TEST_CASE("tickets hold their room until they are waited for, in any order")
     {
         const Stream stream = open_stream(open_model("stream_double"));

@@ -1,9 +1,13 @@
-// The choice between running tickets side by side and in turns, on made-up times.
+// Running tickets in turns, and the choice between that and side by side, on made-up times.
 #include "support.hpp"
 
 extern "C" {
 #include "stream/pace.h"
+#include "stream/turns.h"
 }
+
+#include <algorithm>
+#include <thread>
 
 namespace
 {
@@ -54,5 +58,32 @@ TEST_SUITE("stream pace")
         opn_pace slow{}, idle{};
         CHECK(count_turns(slow, 0.02, 0.01) == 0);
         CHECK(count_turns(idle, 0.002, 0.001, false) == 0);
+    }
+}
+
+TEST_SUITE("stream turns [threads]")
+{
+    TEST_CASE("one thread does the work of all, before each call returns")
+    {
+        using Id = std::thread::id;
+        opn_turns turns{};
+        std::vector<Id> doers(400), askers;
+        std::vector<std::thread> threads;
+        for (size_t first = 0; first < doers.size(); first += 100) {
+            threads.emplace_back([&, first] {
+                for (size_t index = first; index < first + 100; index++) {
+                    Id doer;
+                    opn_turns_run(&turns, [](void *id) { *static_cast<Id *>(id) = std::this_thread::get_id(); }, &doer);
+                    doers[index] = doer;
+                }
+            });
+            askers.push_back(threads.back().get_id());
+        }
+        for (std::thread &thread : threads)
+            thread.join();
+        opn_turns_stop(&turns);
+        CHECK(doers[0] != Id());
+        CHECK(std::count(doers.begin(), doers.end(), doers[0]) == 400);
+        CHECK(std::count(askers.begin(), askers.end(), doers[0]) == 0);
     }
 }
