@@ -140,7 +140,7 @@ static ortpin_status add_buffers(opn_stream_core *stream, opn_cached_plan *cache
         const opn_plan_port *port = &plan->inputs[index];
         const opn_form form = opn_plan_port_form(port);
         if (port->needs_buffer || plan->slots[0].inputs[index].memory)
-            OPN_TRY(opn_pool_grow(&stream->pool, form.size, error));
+            OPN_TRY(opn_pool_grow(&stream->pool, (port->map.has_one_plane ? 4 : 1) * form.size, error));
         for (size_t slot = 0; port->needs_buffer && slot < plan->slot_count; slot++) {
             opn_transfer *transfer = &plan->slots[slot].inputs[index];
             OrtValue *value;

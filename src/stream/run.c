@@ -70,7 +70,7 @@ static ortpin_status warm_up_plan(opn_job *job, ortpin_error *error)
         advance_progress(job);
         OPN_TRY(opn_tile_prepare(job, run % slots, error));
     }
-    return ORTPIN_OK;
+    return job->plan->may_take_turns ? opn_turns_start(&job->stream->turns, error) : ORTPIN_OK;
 }
 
 static ortpin_status run_plan(ortpin_stream *stream, opn_job *job, ortpin_error *error)

@@ -144,7 +144,7 @@ static ortpin_status run_in_slot(tile_run *run, ortpin_error *error)
     opn_transfer_inputs(job, run->slot);
     engine_run part = {run, advances_early, .error = error};
     if (run->takes_turn)
-        opn_turns_run(&job->stream->turns, run_engine, &part);
+        OPN_TRY(opn_turns_run(&job->stream->turns, run_engine, &part, job->cancel, error));
     else
         run_engine(&part);
     OPN_TRY(opn_device_verify(job->stream->context.device, part.status, error));

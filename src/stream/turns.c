@@ -1,13 +1,25 @@
 #include "stream/turns.h"
 
-/* It lives on the stack of the thread that asked. */
+#include "os/cancel.h"
+
+/* It lives on the stack of the thread that asked, and is listed until its work begins. */
 typedef struct opn_turn {
+    opn_watcher watcher; /* first, so that it leads to this struct */
+    opn_turns *turns;
     void (*work)(void *);
     void *argument;
-    bool is_done;
-    opn_condition has_finished;
+    bool has_begun, is_done, is_cancelled;
+    opn_condition changed;
     struct opn_turn *next;
 } opn_turn;
+
+static opn_turn **find_link(opn_turns *turns, const opn_turn *turn)
+{
+    opn_turn **link = &turns->waiting;
+    while (*link != turn)
+        link = &(*link)->next;
+    return link;
+}
 
 static void serve(void *argument)
 {
@@ -20,32 +32,55 @@ static void serve(void *argument)
             continue;
         }
         turns->waiting = turn->next;
+        turn->has_begun = true;
         opn_unlock(&turns->lock);
         turn->work(turn->argument);
         opn_lock(&turns->lock);
         turn->is_done = true;
-        opn_wake_one(&turn->has_finished);
+        opn_wake_one(&turn->changed);
     }
     opn_unlock(&turns->lock);
 }
 
-void opn_turns_run(opn_turns *turns, void (*work)(void *), void *argument)
+ortpin_status opn_turns_start(opn_turns *turns, ortpin_error *error)
 {
-    opn_turn turn = {work, argument};
     opn_lock(&turns->lock);
-    if (!turns->thread && opn_thread_start("ortpin-turns", OPN_PRIORITY_NORMAL, serve, turns, &turns->thread, NULL)) {
-        opn_unlock(&turns->lock);
+    const ortpin_status status =
+        turns->thread ? ORTPIN_OK
+                      : opn_thread_start("ortpin-turns", OPN_PRIORITY_NORMAL, serve, turns, &turns->thread, error);
+    opn_unlock(&turns->lock);
+    return status;
+}
+
+static void on_cancel_request(opn_watcher *watcher)
+{
+    opn_turn *turn = (opn_turn *)watcher;
+    opn_lock(&turn->turns->lock);
+    turn->is_cancelled = true;
+    opn_wake_one(&turn->changed);
+    opn_unlock(&turn->turns->lock);
+}
+
+ortpin_status opn_turns_run(opn_turns *turns, void (*work)(void *), void *argument, ortpin_cancel *cancel,
+                            ortpin_error *error)
+{
+    opn_turn turn = {{on_cancel_request}, turns, work, argument};
+    if (opn_turns_start(turns, NULL)) {
         work(argument);
-        return;
+        return ORTPIN_OK;
     }
-    opn_turn **last = &turns->waiting;
-    while (*last)
-        last = &(*last)->next;
-    *last = &turn;
+    opn_cancel_watch(cancel, &turn.watcher);
+    opn_lock(&turns->lock);
+    *find_link(turns, NULL) = &turn;
     opn_wake_one(&turns->has_work);
-    while (!turn.is_done)
-        opn_wait(&turn.has_finished, &turns->lock);
-    opn_unlock(&turns->lock); // NOLINT(clang-analyzer-core.StackAddressEscape): `serve` has unlisted the turn
+    while (turn.has_begun ? !turn.is_done : !turn.is_cancelled)
+        opn_wait(&turn.changed, &turns->lock);
+    if (!turn.has_begun)
+        *find_link(turns, &turn) = turn.next;
+    opn_unlock(&turns->lock);
+    opn_cancel_unwatch(cancel, &turn.watcher);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the turn is no longer listed */
+    return turn.has_begun ? ORTPIN_OK : opn_cancel_check(cancel, error);
 }
 
 void opn_turns_stop(opn_turns *turns)

@@ -15,9 +15,13 @@ typedef struct opn_turns {
     bool is_stopping;
 } opn_turns;
 
-/* Returns once the work is done. If the thread cannot start, the caller does the work. Many threads may call at once.
- */
-void opn_turns_run(opn_turns *turns, void (*work)(void *), void *argument);
+/* Starts the thread ahead of time. */
+ortpin_status opn_turns_start(opn_turns *turns, ortpin_error *error);
+
+/* Returns once the work is done, or fails if it is cancelled before it has begun. If the thread cannot start, the
+ * caller does the work. Many threads may call at once. */
+ortpin_status opn_turns_run(opn_turns *turns, void (*work)(void *), void *argument, ortpin_cancel *cancel,
+                            ortpin_error *error);
 
 void opn_turns_stop(opn_turns *turns);
 

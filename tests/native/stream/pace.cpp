@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <future>
 #include <thread>
 
 namespace
@@ -73,7 +74,9 @@ TEST_SUITE("stream turns [threads]")
             threads.emplace_back([&, first] {
                 for (size_t index = first; index < first + 100; index++) {
                     Id doer;
-                    opn_turns_run(&turns, [](void *id) { *static_cast<Id *>(id) = std::this_thread::get_id(); }, &doer);
+                    (void)opn_turns_run(
+                        &turns, [](void *id) { *static_cast<Id *>(id) = std::this_thread::get_id(); }, &doer, nullptr,
+                        nullptr);
                     doers[index] = doer;
                 }
             });
@@ -85,5 +88,39 @@ TEST_SUITE("stream turns [threads]")
         CHECK(doers[0] != Id());
         CHECK(std::count(doers.begin(), doers.end(), doers[0]) == 400);
         CHECK(std::count(askers.begin(), askers.end(), doers[0]) == 0);
+    }
+
+    TEST_CASE("a cancel ends the wait for a turn at once, but not a turn that has begun")
+    {
+        opn_turns turns{};
+        HANDLE_OF(cancel) cancel;
+        REQUIRE_OK(ortpin_cancel_create(cancel.out(), &error));
+        struct Work {
+            std::promise<void> has_begun, may_end;
+            std::future<void> end = may_end.get_future();
+            bool has_ended = false;
+        } first, second;
+        const auto ask = [&](Work *work) {
+            const auto run = [](void *user) {
+                auto *self = static_cast<Work *>(user);
+                self->has_begun.set_value();
+                self->end.wait();
+                self->has_ended = true;
+            };
+            return opn_turns_run(&turns, run, work, cancel, nullptr);
+        };
+        std::future<void> has_begun = first.has_begun.get_future();
+        std::future<ortpin_status> running = std::async(std::launch::async, ask, &first);
+        has_begun.wait();
+        std::future<ortpin_status> waiting = std::async(std::launch::async, ask, &second);
+        CHECK(waiting.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+        ortpin_cancel_request(cancel);
+        CHECK(waiting.get() == ORTPIN_ERROR_CANCELLED);
+        CHECK(running.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+        first.may_end.set_value();
+        CHECK(running.get() == ORTPIN_OK);
+        opn_turns_stop(&turns);
+        CHECK(first.has_ended);
+        CHECK(!second.has_ended);
     }
 }

@@ -74,7 +74,7 @@ static ortpin_status open_plan(opn_plan *plan, ortpin_cancel *cancel, ortpin_err
     if (!state->trial_run) /* otherwise the trial makes them */
         OPN_TRY(opn_webgpu_plan_create_slot_buffers(state, 0, plan->slot_count, error));
     plan->borrows_frames = true;
-    plan->may_take_turns = true;
+    plan->may_take_turns = plan->slot_count > 1;
     plan->route = opn_webgpu_route_describe(state, state->route.tuning);
     return ORTPIN_OK;
 }
