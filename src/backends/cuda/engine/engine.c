@@ -175,7 +175,7 @@ static ortpin_status transfer(opn_plan *plan, opn_slot *slot, bool is_output, or
     const size_t end = is_output ? opn_cuda_count_ports(plan) : plan->input_count;
     for (size_t index = is_output ? plan->input_count : 0; index < end; index++) {
         const cu_address host = opn_cuda_address(slot->inputs[index].data), buffer = own->ports[index].landing;
-        if (host)
+        if (host && host != buffer)
             OPN_TRY(OPN_CU(driver,
                            copy(is_output ? host : buffer, is_output ? buffer : host,
                                 opn_plan_port_size(&plan->inputs[index]), own->queue.stream),
@@ -186,16 +186,25 @@ static ortpin_status transfer(opn_plan *plan, opn_slot *slot, bool is_output, or
     return ORTPIN_OK;
 }
 
-/* A slot that has a lane to itself copies values straight to and from that lane's tensors. */
+/* A slot that has a lane to itself copies values straight to and from that lane's tensors. And the kernel writes a
+ * small staged output of whole words to the pinned memory itself, which saves starting a copy. */
 static void choose_landings(const opn_plan *plan, const opn_slot *slot)
 {
+    enum { LARGEST_DIRECT_OUTPUT = 512 * 1024 };
     opn_cuda_plan *own = plan->state;
     opn_cuda_port *ports = ((opn_cuda_slot *)slot->state)->ports;
     const bool has_lane = (size_t)opn_atomic_get(&own->lane_count) >= plan->slot_count;
-    for (size_t index = 0, used = 0; index < opn_cuda_count_ports(plan); used += plan->inputs[index++].carrier != 0)
-        ports[index].landing = has_lane && plan->inputs[index].carrier == OPN_CARRY_VALUES
-                                   ? opn_cuda_get_address(&own->lanes[slot->index]->bindings.tensors[used]->storage)
-                                   : ports[index].buffer;
+    for (size_t index = 0, used = 0; index < opn_cuda_count_ports(plan); used += plan->inputs[index++].carrier != 0) {
+        const opn_plan_port *port = &plan->inputs[index];
+        const void *staged = port->carrier == OPN_CARRY_PIXELS ? slot->inputs[index].data : NULL;
+        if (has_lane && port->carrier == OPN_CARRY_VALUES)
+            ports[index].landing = opn_cuda_get_address(&own->lanes[slot->index]->bindings.tensors[used]->storage);
+        else if (staged && port->map.is_output && port->map.is_packed &&
+                 opn_plan_port_size(port) <= LARGEST_DIRECT_OUTPUT)
+            ports[index].landing = opn_cuda_address(staged);
+        else
+            ports[index].landing = ports[index].buffer;
+    }
 }
 
 static ortpin_status queue_upload(opn_plan *plan, opn_slot *slot, ortpin_error *error)

@@ -46,7 +46,9 @@ typedef struct opn_cuda_image {
 typedef struct opn_cuda_port {
     cu_address buffer;
     size_t buffer_size;
-    cu_address landing; /* where this run's copy over the bus begins or ends: `buffer`, or the lane's own tensor */
+    /* Where this run's copy over the bus begins or ends: `buffer`, or the lane's own tensor. With the staging memory
+     * itself, there is no copy. */
+    cu_address landing;
     opn_cuda_image *images;
     /* The map's tap tables, and the geometry that they are for. */
     cu_address tables;

@@ -246,7 +246,7 @@ ortpin_status opn_cuda_place_frames(opn_plan *plan, opn_slot *slot, size_t index
     bool copies;
     if (transfer->data) {
         for (int32_t number = 0; number < port->image_count; number++)
-            describe_staged(port, own->buffer + (size_t)number * port->map.staged_size, &own->images[number]);
+            describe_staged(port, own->landing + (size_t)number * port->map.staged_size, &own->images[number]);
         return ORTPIN_OK;
     }
     OPN_TRY(needs_copy(plan, slot, index, &copies, error));
