@@ -139,7 +139,7 @@ typedef struct opn_pixel_map {
      * Otherwise the planes follow one another, and each row begins at a multiple of 4 bytes. The size is a multiple of
      * 4, or zero if the frame cannot be staged: it is a texture, has more than four channels, or is too large. */
     bool is_packed;
-    bool has_one_plane; /* see opn_map_stage_one_plane */
+    bool has_one_plane; /* the planes all share the first one's bytes: see opn_map_stage_one_plane */
     uint32_t staged_size;
 
     int32_t resampler_count;

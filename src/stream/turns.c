@@ -8,7 +8,7 @@ typedef struct opn_turn {
     opn_turns *turns;
     void (*work)(void *);
     void *argument;
-    bool has_begun, is_done, is_cancelled;
+    bool has_begun, is_done;
     opn_condition changed;
     struct opn_turn *next;
 } opn_turn;
@@ -56,7 +56,6 @@ static void on_cancel_request(opn_watcher *watcher)
 {
     opn_turn *turn = (opn_turn *)watcher;
     opn_lock(&turn->turns->lock);
-    turn->is_cancelled = true;
     opn_wake_one(&turn->changed);
     opn_unlock(&turn->turns->lock);
 }
@@ -73,7 +72,7 @@ ortpin_status opn_turns_run(opn_turns *turns, void (*work)(void *), void *argume
     opn_lock(&turns->lock);
     *find_link(turns, NULL) = &turn;
     opn_wake_one(&turns->has_work);
-    while (turn.has_begun ? !turn.is_done : !turn.is_cancelled)
+    while (turn.has_begun ? !turn.is_done : !opn_cancel_is_requested(cancel))
         opn_wait(&turn.changed, &turns->lock);
     if (!turn.has_begun)
         *find_link(turns, &turn) = turn.next;

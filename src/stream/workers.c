@@ -89,8 +89,8 @@ static void work(void *argument)
         else
             run_next_tile(job);
         opn_process_allow_exit();
-        if (stream->runs_are_brief &&
-            !find_work(stream)) /* a caller that keeps the stream full submits again at once */
+        /* A caller that keeps the stream full submits again at once. */
+        if (stream->runs_are_brief && !find_work(stream))
             (void)opn_poll(&stream->queued_count, &stream->lock, opn_now() + POLL_SECONDS);
     }
     opn_unlock(&stream->lock);

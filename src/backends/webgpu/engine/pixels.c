@@ -73,25 +73,19 @@ typedef struct formula_table {
     bool has_offset;
 } formula_table;
 
-/* The channels of a grey output all have one formula, which is then computed once. */
-static int32_t count_distinct_formulas(const opn_pixel_map *map)
+bool opn_pixels_are_grey(const opn_pixel_map *map)
 {
     const opn_formula *first = map->formulas;
-    bool are_equal = map->is_output && map->tensor.depth == 1;
+    bool are_equal = map->is_output && map->is_packed && map->tensor.depth == 1;
     for (const opn_formula *other = first; other < first + count_channel_formulas(map); other++)
         are_equal &=
             other->weights[0] == first->weights[0] && other->offset == first->offset && other->high == first->high;
-    return are_equal ? 1 : count_channel_formulas(map);
-}
-
-bool opn_pixels_are_grey(const opn_pixel_map *map)
-{
-    return map->is_output && map->is_packed && map->tensor.depth == 1 && count_distinct_formulas(map) == 1;
+    return are_equal;
 }
 
 static formula_table tabulate(const opn_pixel_map *map)
 {
-    formula_table table = {count_distinct_formulas(map)};
+    formula_table table = {count_channel_formulas(map)};
     for (int32_t index = 0; index < table.count; index++) {
         const opn_formula *formula = &map->formulas[index];
         table.offsets[index] = formula->offset;
@@ -162,16 +156,15 @@ static bool has_channel_in_byte(const opn_pixel_map *map, int byte)
 static void then_join_bytes(opn_chain *self, int first, int last)
 {
     const opn_pixel_map *map = &self->conversion->port->map;
-    const int32_t count = count_distinct_formulas(map);
+    const int32_t count = count_channel_formulas(map);
     float factors[BYTES] = {0};
-    for (int32_t index = 0; index < count_channel_formulas(map); index++) {
+    for (int32_t index = 0; index < count; index++) {
         const int byte = map->planes[index].component;
         if (byte >= first && byte <= last)
-            factors[count > 1 ? index : 0] += (float)get_byte_value(byte - first);
+            factors[index] = (float)get_byte_value(byte - first);
     }
     opn_chain_apply_floats(self, "Mul", factors, count);
-    if (count > 1)
-        opn_chain_sum_channels(self);
+    opn_chain_sum_channels(self);
     opn_chain_cast(self, ORTPIN_TYPE_UINT32);
     if (first)
         opn_chain_apply_word(self, "Mul", get_byte_value(first));
